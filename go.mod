@@ -6,7 +6,7 @@ require (
 	al.essio.dev/pkg/shellescape v1.6.1
 	github.com/VictoriaMetrics/metrics v1.45.1
 	github.com/axiomhq/hyperloglog v0.3.0
-	github.com/bits-and-blooms/bloom/v3 v3.7.2
+	github.com/bits-and-blooms/bloom/v3 v3.7.3
 	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/chromedp/cdproto v0.162.8
 	github.com/chromedp/chromedp v0.25.0
@@ -16,7 +16,7 @@ require (
 	github.com/hashicorp/memberlist v0.7.0
 	github.com/mattn/go-colorable v0.1.17
 	github.com/mattn/go-isatty v0.0.24
-	github.com/mattn/go-shellwords v1.0.18
+	github.com/mattn/go-shellwords v1.0.19
 	github.com/remyoudompheng/bigfft v0.0.0-20230129092748-24d4a6f8daec
 	github.com/rivo/uniseg v0.4.7
 	github.com/rogpeppe/go-internal v1.16.0
