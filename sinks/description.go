@@ -35,6 +35,10 @@ type intervalRecord struct {
 	High  *float64 `json:"high"`
 }
 
+func recordInterval(e aggregate.Estimate) intervalRecord {
+	return intervalRecord{known(e.Value), known(e.Low), known(e.High)}
+}
+
 type barRecord struct {
 	Low   float64 `json:"low"`
 	High  float64 `json:"high"`
@@ -42,10 +46,10 @@ type barRecord struct {
 }
 
 func recordDescription(d aggregate.Description, final bool) descriptionRecord {
-	of := func(e aggregate.Estimate) intervalRecord {
-		return intervalRecord{known(e.Value), known(e.Low), known(e.High)}
+	rec := descriptionRecord{
+		Name: d.Name, Mean: recordInterval(d.Mean), SD: recordInterval(d.SD),
+		P5: recordInterval(d.P5), Median: recordInterval(d.Median), P95: recordInterval(d.P95),
 	}
-	rec := descriptionRecord{Name: d.Name, Mean: of(d.Mean), SD: of(d.SD), P5: of(d.P5), Median: of(d.Median), P95: of(d.P95)}
 	if final {
 		for _, bar := range d.Histogram {
 			rec.Histogram = append(rec.Histogram, barRecord(bar))

@@ -70,21 +70,15 @@ func alignShare(e aggregate.Estimate) string {
 	return text
 }
 
-type explanationOf[Share shareRecord | shareView] struct {
+type explanationOf[Share intervalRecord | shareView] struct {
 	Name   string               `json:"name"`
 	Inputs []influenceOf[Share] `json:"inputs"`
 }
 
-type influenceOf[Share shareRecord | shareView] struct {
+type influenceOf[Share intervalRecord | shareView] struct {
 	Name  string `json:"name"`
 	First Share  `json:"first"`
 	Total Share  `json:"total"`
-}
-
-type shareRecord struct {
-	Value *float64 `json:"value"`
-	Low   *float64 `json:"low"`
-	High  *float64 `json:"high"`
 }
 
 type shareView struct {
@@ -93,14 +87,12 @@ type shareView struct {
 }
 
 type (
-	explanationRecord = explanationOf[shareRecord]
+	explanationRecord = explanationOf[intervalRecord]
 	explanationView   = explanationOf[shareView]
 )
 
 func recordExplanations(explanations []aggregate.Explanation) []explanationRecord {
-	return encodeExplanations(explanations, strings.Clone, func(e aggregate.Estimate) shareRecord {
-		return shareRecord{known(e.Value), known(e.Low), known(e.High)}
-	})
+	return encodeExplanations(explanations, strings.Clone, recordInterval)
 }
 
 func viewExplanations(explanations []aggregate.Explanation) []explanationView {
@@ -109,7 +101,7 @@ func viewExplanations(explanations []aggregate.Explanation) []explanationView {
 	})
 }
 
-func encodeExplanations[Share shareRecord | shareView](
+func encodeExplanations[Share intervalRecord | shareView](
 	explanations []aggregate.Explanation, name func(string) string, share func(aggregate.Estimate) Share,
 ) (encoded []explanationOf[Share]) {
 	for _, e := range explanations {
